@@ -34,7 +34,7 @@ add_optional_part(
         "python/lib/(collections|copy|dataclasses|enum|inspect|operator|versions)"
         "python/lib/torch/(einops|layers|nn)"
         "dsl/(call|guess|usage)"
-        "dsl/tilelang/(exchange|intrinsics|print|random|scan|scheduler)"
+        "dsl/tilelang/(exchange|intrinsics|meetings|print|random|scan|scheduler)"
         "dsl/triton/(assembly|guess|inductor|random|scaled|sort)"
         "pass/cuda/(common|described|roles|slice|split|teams|tma)"
         ttir/lower/assembly

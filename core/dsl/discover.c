@@ -168,6 +168,11 @@ static Definition *decorated_definition(Session *session, const Ast *def) {
   return NULL;
 }
 
+static const char *qualified_name(Context *cx, const Definition *definition, int round) {
+  return round == 0 ? definition->path
+                    : intern(cx, format(cx, "%s:%d", definition->path, definition->def->span.line));
+}
+
 static void list_kernel(Scan *scan, Definition *definition) {
   Context *cx = scan->session->cx;
   Text path = {0};
@@ -180,6 +185,7 @@ static void list_kernel(Scan *scan, Definition *definition) {
   definition->path = intern(cx, text_string(&path));
   definition->listed = true;
   PUSH(cx, definition->aliases, definition->path);
+  PUSH(cx, definition->aliases, qualified_name(cx, definition, 1));
   PUSH(cx, scan->session->kernels, definition);
 }
 
@@ -215,11 +221,6 @@ static void scan_node(const Ast *node, void *data) {
   else
     ast_visit_children(node, scan_node, scan);
   scan->path.count -= named;
-}
-
-static const char *qualified_name(Context *cx, const Definition *definition, int round) {
-  return round == 0 ? definition->path
-                    : intern(cx, format(cx, "%s:%d", definition->path, definition->def->span.line));
 }
 
 static void qualify_repeated_names(Context *cx, Definitions kernels, int round) {

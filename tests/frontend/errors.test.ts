@@ -233,3 +233,23 @@ describe("functions", () => {
     /nothing/,
   );
 });
+
+describe("an accumulator with no first value", () => {
+  const warnings = (first: string, update: string) => {
+    const source = kernel(`sums = T.alloc_fragment((8,), T.int32)\n${first}\n${update}\nT.copy(sums, out)`);
+    const found = succeeded(build(source)).diagnostics.filter(({ code }) => code === "uninitialized-read");
+    return found.map(({ line }) => source.split("\n")[(line ?? 0) - 1]?.trim());
+  };
+  const adding = "for i in T.Parallel(8): sums[i] += x[i]";
+
+  test("gets a warning where it is first built on", () => {
+    assert.deepEqual(warnings("pass", `${adding}\nfor j in T.Parallel(8): sums[j] *= 2`), [adding]);
+  });
+
+  test("gets none once it is cleared, or if the update chooses a first value", () => {
+    assert.deepEqual(warnings("T.clear(sums)", adding), []);
+    const choosing =
+      "for k in T.serial(2):\n    for i in T.Parallel(8): sums[i] = T.if_then_else(k > 0, sums[i], 0) + x[i]";
+    assert.deepEqual(warnings("pass", choosing), []);
+  });
+});

@@ -327,6 +327,12 @@ describe("discovery", () => {
     assert.match(build(library, { kernel: "helper" }).diagnostics[0]?.hint ?? "", /`inner` and `last`/);
   });
 
+  test("a kernel can always be asked for by its path and line", () => {
+    const line = library.split("\n").findIndex((text) => text.includes("def last(")) + 1;
+    assert.equal(compiled(library, { kernel: `last:${line}`, args: { n: 1 } }).kernel, "last");
+    assert.equal(build(library, { kernel: `last:${line + 100}` }).ok, false);
+  });
+
   test("a factory that its parent never calls is reached all the same", () => {
     const source =
       imports + "def tune(scale):\n" + reindent(factory("make").replace("* 2", "* scale"), "    ");
@@ -405,6 +411,8 @@ describe("signatures", () => {
     assert.doesNotMatch(ir("@tilelang.jit"), /fast_math/);
     assert.match(ir(`@tilelang.jit(${configs})`), /fast_math/);
     assert.match(ir("", `tilelang.compile(make(1), ${configs})`), /fast_math/);
+    assert.doesNotMatch(ir("@tilelang.jit"), /may_alias/);
+    assert.match(ir("@tilelang.jit(pass_configs={tilelang.PassConfigKey.TIR_NOALIAS: False})"), /may_alias/);
   });
 });
 

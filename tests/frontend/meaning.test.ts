@@ -404,6 +404,19 @@ describe("tiles", () => {
     });
     assert.match(succeeded(tilec.compile(source, { emit: "ir" })).code, /let at\b.*(i64|int64)/);
   });
+
+  test("so is any index, where a setting asks for it", () => {
+    const ir = (bits: number) => {
+      const source = kernel("at = bx * 65536 + 7\nout[at] = 1", {
+        out: "(T.dynamic('n'),), T.int8",
+        launch: "65536",
+      });
+      const call = `tilelang.compile(main, pass_configs={"tl.config_index_bitwidth": ${bits}})`;
+      return succeeded(tilec.compile(source + call, { emit: "ir" })).code;
+    };
+    assert.match(ir(64), /let at\b.*(i64|int64)/);
+    assert.doesNotMatch(ir(32), /let at\b.*(i64|int64)/);
+  });
 });
 
 describe("threads", () => {

@@ -43,6 +43,13 @@ for (const [code, options, from, to] of MISTAKES)
     fails(code, source.replace(from, to), options);
   });
 
+test("a bare barrier is for its own branch's threads, unless TileLang's pass for barriers is off", () => {
+  const options = { target, kernel: "as_written", args: { threads: 256 }, seed: 1 };
+  const text = source.replace("rows = T.alloc_shared((2, 128), T.int32)", "$&; T.alloc_barrier(1)");
+  succeeds(text, options);
+  fails("data-race", text.replace("STORAGE_SYNC: True", "STORAGE_SYNC: False"), options);
+});
+
 test("a deadlock shows where each role waits", () => {
   const error = fails("deadlock", changed("T.named_barrier_arrive(2, 256)", "pass"), relay);
   assert.deepEqual(

@@ -59,7 +59,8 @@ class Kernel:
             if param["pointer"] and param["name"] not in values:
                 shape = [extent(size, values) for size in param["shape"]]
                 values[param["name"]] = torch.zeros(shape, dtype=torch_type(param), device="cuda")
-        self.program.launch(values)
+        # What is left are the sizes of tensors that were passed as None.
+        self.program.launch({param["name"]: 0 for param in self.program.params} | values)
         findings.add("launch", file=self.file, kernel=self.program.name)
         results = [values[param["name"]] for param in outputs]
         return results[0] if len(results) == 1 else results or None
@@ -142,11 +143,17 @@ def eager_outputs(function: Callable[..., Any]) -> list[str] | None:
     return re.findall(r"\w+", returned[-1]) if returned else []
 
 
+def full_name(function: Callable[..., Any]) -> str:
+    lines, first = inspect.getsourcelines(function)
+    line = first + next(at for at, text in enumerate(lines) if text.lstrip().startswith("def "))
+    return f"{function.__qualname__.replace('.<locals>', '')}:{line}"
+
+
 def by_arguments(frame: Any, name: str, args: dict[str, Any]) -> dict[str, Any]:
     """The request for a kernel that no call at the top level can reach."""
     if frame.f_code.co_name != "<module>":
         info = inspect.getargvalues(frame)
-        args = {name: info.locals[name] for name in info.args if name != "self"} | args
+        args = {name: info.locals.get(name) for name in info.args if name != "self"} | args
     return {"kernel": name, "args": {name: spell(value) for name, value in args.items()}}
 
 
@@ -154,6 +161,7 @@ class Jit:
     def __init__(self, function: Callable[..., Any], out_idx: Any) -> None:
         self.function = function = inspect.unwrap(function)
         self.file, self.__name__ = function.__code__.co_filename, function.__name__
+        self.signature = inspect.signature(function)
         self.eager = eager_outputs(function)
         self.outputs = out_idx if self.eager is None else self.eager
         frame = sys._getframe()
@@ -166,8 +174,8 @@ class Jit:
         call = call_text(self.__name__ + method, args, keywords)
         request: dict[str, Any] = {"call": call}
         if self.enclosing:
-            given = dict(zip(inspect.signature(self.function).parameters, args, strict=False)) | keywords
-            request = by_arguments(self.enclosing, self.__name__, given)
+            given = dict(zip(self.signature.parameters, args, strict=False)) | keywords
+            request = by_arguments(self.enclosing, full_name(self.function), given)
         return self.kernels.setdefault(call, Kernel(self.file, request, self.outputs))
 
     def compile(self, *args: Any, **keywords: Any) -> Kernel:
@@ -180,7 +188,7 @@ class Jit:
         kernel = self.kernel("", args, keywords)
         if self.eager is None:
             return kernel
-        bound = inspect.signature(self.function).bind_partial(*args, **keywords)
+        bound = self.signature.bind_partial(*args, **keywords)
         bound.apply_defaults()
         return kernel.run(dict(bound.arguments), kernel.split(0)[1])
 

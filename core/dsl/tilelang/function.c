@@ -12,40 +12,6 @@ typedef struct {
   bool with_body;
 } Tracing;
 
-// ---- Settings ----
-
-void tl_apply_pass_configs(Builder *b, Span span, Value configs) {
-  Py *py = b->py;
-  Values keys = py_given(configs) ? py_items(py, configs) : (Values){0};
-  for (int i = 0; i < keys.count; i++) {
-    const char *key = py_to_string(py, keys.items[i]);
-    bool enables = !strcmp(key, "tl.enable_fast_math");
-    if (enables || !strcmp(key, "tl.disable_fast_math"))
-      b->fast_math = py_truth(py, py_getitem(py, configs, keys.items[i])) == enables;
-    else if (!strcmp(key, "tl.disable_wgmma"))
-      b->no_wgmma = py_truth(py, py_getitem(py, configs, keys.items[i]));
-    else if (!strcmp(key, "tl.disable_tma_lower") || !strcmp(key, "tl.disable_warp_specialized"))
-      b->no_tma |= py_truth(py, py_getitem(py, configs, keys.items[i]));
-    else
-      REMARK(b->cx, span, "ignored-hint",
-             "the pass setting `%s` only tunes TileLang's compiler, and is ignored", key);
-  }
-}
-
-void tl_apply_compile_flags(Builder *b, Span span, Value flags) {
-  Values items = flags.kind == PY_STR ? (Values){&flags, 1, 1}
-                 : py_given(flags)    ? py_items(b->py, flags)
-                                      : (Values){0};
-  for (int i = 0; i < items.count; i++) {
-    const char *flag = py_to_string(b->py, items.items[i]);
-    if (strstr(flag, "-use_fast_math"))
-      b->fast_math = true;
-    else
-      REMARK(b->cx, span, "ignored-hint", "`%s` is for the compiler that builds the output: pass it there",
-             flag);
-  }
-}
-
 // ---- Parameters ----
 
 typedef struct {
@@ -185,6 +151,9 @@ void tl_trace(Build *build, PyFunction *function, const Value *values, PyKeyword
               const Settings *settings) {
   Tracing t = {.function = function, .values = values, .with_body = true};
   Builder *b = &t.b;
+  b->py = build->session->py;
+  if (settings) // some steer the trace; all are applied again after it, to overrule the function's own
+    tl_apply_pass_configs(b, (Span){0}, settings->pass_configs);
   Diagnostic *error = trace(&t, build, recorded);
   if (error)
     diag_raise(b->cx, error);

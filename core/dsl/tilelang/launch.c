@@ -125,9 +125,11 @@ static void exit_kernel(Py *py, Value self) {
   (void)self;
   Builder *b = tl_kernel_builder(py);
   tl_close(b, b->launch.frame);
-  tl_clear_first_reductions(b);
+  tl_check_accumulators(b);
   tl_privatize_fragments(b->cx, b->launch.kernel);
   tl_bind_parallel_loops(b);
+  if (b->barriers_as_written)
+    tl_join_bare_barriers(b);
   tl_dissolve_teams(b);
   tl_settle_hopper(b);
   tl_lower_returns(b);
@@ -245,6 +247,7 @@ static Value sync_threads(Py *py, PyCall *call) {
   Stmt *barrier = tl_emit(b, S_BARRIER, call->span);
   map_put(b->cx, &b->launch.barrier_counts, barrier, count);
   map_put(b->cx, &b->launch.barrier_numbers, barrier, number);
+  map_put(b->cx, &b->launch.bare_barriers, barrier, count ? NULL : barrier);
   return NONE;
 }
 

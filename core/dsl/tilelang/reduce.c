@@ -1,6 +1,5 @@
 // Reductions along one axis of a tile.
 #include "dsl/tilelang/tilelang.h"
-#include "ir/analysis.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -87,28 +86,6 @@ static Value reduce_by_name(Py *py, PyCall *call) {
   reduce(py, call, tl_reduction_named(py, call->arg[2]), &call->arg[3]);
   return NONE;
 }
-
-static void clear_unwritten(Context *cx, const Block *block, Map *used) {
-  for (int i = 0; i < block->count; i++) {
-    Stmt *stmt = block->items[i];
-    const Buffer *result = stmt->refs[0].buffer;
-    if (stmt->kind == S_REDUCE && !stmt->clear && !buffer_is_memory(result) && !map_get(used, result)) {
-      WARN(cx, stmt->span, "uninitialized-read", "fill it first, or leave out `clear=False`",
-           "`%s` has no value yet, so this reduction starts afresh", result->name);
-      stmt->clear = true;
-    }
-    Accesses accesses = {0};
-    (stmt->kind == S_IF ? own_accesses : all_accesses)(cx, stmt, &accesses);
-    for (int j = 0; j < accesses.count; j++)
-      map_put(cx, used, accesses.items[j].ref.buffer, stmt);
-    if (stmt->kind == S_IF) {
-      clear_unwritten(cx, &stmt->body, used);
-      clear_unwritten(cx, &stmt->otherwise, used);
-    }
-  }
-}
-
-void tl_clear_first_reductions(Builder *b) { clear_unwritten(b->cx, &b->launch.kernel->body, &(Map){0}); }
 
 static Value test_elements(Py *py, PyCall *call) {
   Builder *b = tl_builder(py);

@@ -48,6 +48,7 @@ typedef struct {
   VEC(struct Tensor *) reordered;
   Map barrier_counts;  // of a named barrier's Stmt: the Expr of how many threads it waits for
   Map barrier_numbers; // likewise, of which barrier it is
+  Map bare_barriers;   // the Stmts of those that the source gives neither
   Map barrier_lists;   // the Buffers that hold mbarriers
   struct Tensor *numbered_barriers;
   Block grid_syncs;
@@ -82,7 +83,8 @@ typedef struct {
   bool exact_maths; // overrules fast math
   bool may_alias;
   bool fast_math, no_wgmma, no_tma;
-  bool wide; // some tensor has more than 2^31 elements
+  bool barriers_as_written;
+  bool wide; // some tensor has, or is said to have, more than 2^31 elements
 
   bool probing;     // the aim is only to read the values of T.const names off the call's tensors
   Map probed_names; // of Var
@@ -308,7 +310,9 @@ Signature tl_signature(Build *build, PyFunction *function, const Value *values, 
 // The values of the function's T.const names, from the tensors that `values` has for run-time parameters.
 PyKeywords tl_probe(Build *build, PyFunction *function, const Value *values, PyKeywords recorded);
 
-void tl_apply_pass_configs(Builder *b, Span span, Value configs);
+// ---- settings.c ----
+
+void tl_apply_pass_configs(Builder *b, Span span, Value configs); // with remarks, unless the span is empty
 void tl_apply_compile_flags(Builder *b, Span span, Value flags);
 
 // ---- launch.c ----
@@ -364,10 +368,17 @@ void tl_unstage(Builder *b, Span span, Place tile, Place staged);
 
 Place tl_following(Py *py, Value first, const char *what, int offset); // an element, along the last axis
 
-// ---- layouts.c, reduce.c, scan.c, reducer.c, print.c ----
+// ---- meetings.c ----
 
-// Real kernels reduce with `clear=False` into registers that hold nothing yet, and get away with it on a GPU.
-void tl_clear_first_reductions(Builder *b);
+// Makes one named barrier of the bare ones that different threads reach.
+void tl_join_bare_barriers(Builder *b);
+
+// ---- unfilled.c ----
+
+// Warns of each accumulator that has no first value. A reduction outside loops then starts afresh.
+void tl_check_accumulators(Builder *b);
+
+// ---- layouts.c, reduce.c, scan.c, reducer.c, print.c ----
 
 int tl_axis_of(Py *py, Value dim, int usual, Place box);
 bool tl_same_extents(Exprs a, Exprs b);             // of constants

@@ -172,6 +172,30 @@ def _(t):
     t.exact("C", 3 * (a @ b - np.max(a @ b, axis=1, keepdims=True)) @ b, "float32")
 
 
+@tilelang.jit(pass_configs={tilelang.PassConfigKey.TL_DISABLE_THREAD_STORAGE_SYNC: True})
+def as_written(X, threads):
+    """Two warpgroups swap rows, through a bare barrier in each one's branch. A third has nothing to do."""
+    X: T.Tensor((2, 128), T.int32)
+    Y = T.empty((2, 128), T.int32)
+    with T.Kernel(1, threads=threads):
+        rows = T.alloc_shared((2, 128), T.int32)
+        tx = T.get_thread_binding()
+        if tx < 128:
+            rows[0, tx] = X[0, tx]
+            T.sync_threads()
+            Y[0, tx] = rows[1, 127 - tx]
+        elif tx < 256:
+            rows[1, tx - 128] = 2 * X[1, tx - 128]
+            T.sync_threads()
+            Y[1, tx - 128] = rows[0, 255 - tx]
+    return Y
+
+
+@on_hopper("as_written", threads=[256, 384])
+def _(t, threads):
+    t.exact("Y", (t.whole("X", (2, 128), "int32") * [[1], [2]])[::-1, ::-1], "int32")
+
+
 @tilelang.jit
 def unsynchronised(A, B):
     """Without barriers of its own, a kernel runs anywhere."""
