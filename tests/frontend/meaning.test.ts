@@ -42,7 +42,7 @@ describe("scalars", () => {
 
   evaluates("mixed types promote as in TileLang", "float64", [
     ["T.uint8(x[4] * 50) + 10", 260], // a Python int is an int32
-    ["T.uint8(x[4] * 50) << 1", 244], // but not as a shift
+    ["(v := T.uint8(x[4] * 50) << 1)", 244], // but not as a shift
     ["T.int8(x[4] * 20) + T.int8(x[4] * 20)", -56],
     ["T.uint32(x[3]) + x[6]", 2 ** 32 - 1],
     ["T.float16(x[0] * 683) + 0", 2048],
@@ -55,6 +55,26 @@ describe("scalars", () => {
     ["(x[0] > 0) + (x[2] > 0)", 2],
     ["x[6] & 0xFFFFFFFF", 2 ** 32 - 1],
   ]);
+
+  evaluates("a narrow left shift that is widened at once keeps its bits", "int64", [
+    ["T.cast(T.uint16(x[4] * 800) << 20, T.uint32)", 4000 * 2 ** 20],
+    ["T.cast(T.uint16(x[4] * 800) << 8 | T.uint16(x[0]), T.uint32)", 4000 * 2 ** 8 + 3],
+    ["1 << T.uint8(x[4] + 5)", 1024],
+    ["T.int8(x[4]) << 8", 1280],
+    ["T.int8(x[4] + 8) << 4", -48], // this one reaches the sign
+    ["T.uint8(x[0]) - T.uint8(x[4])", 254],
+  ]);
+
+  test("a narrow result that may wrap gets a warning where the next operation could tell", () => {
+    const warns = (line: string) =>
+      succeeded(tilec.compile(kernel(`a, b = T.uint8(x[0]), T.uint8(x[1])\n${line}`))).diagnostics.some(
+        ({ code, severity }) => code === "narrow-overflow" && severity === "warning",
+      );
+    for (const value of ["a - b", "T.float32(a * b)", "(a + b) >> 1", "a << 4 > b"])
+      assert.ok(warns(`out[0] = ${value}`), value);
+    for (const value of ["a - 8", "(a & 15) << 4 | b >> 4", "(a + b) & 127", "a << 8", "(c := a + b)"])
+      assert.ok(!warns(`out[0] = ${value}`), value);
+  });
 
   evaluates("Python's operators and built-ins work on run-time values", "int32", [
     ["x[3] or x[4]", 5],

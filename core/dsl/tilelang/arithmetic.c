@@ -76,6 +76,7 @@ Expr *tl_binary(Py *py, ExprOp op, Value left, Value right) {
   if (op >= E_DIV && op <= E_FLOORMOD && expr_is_int(args[1], 0))
     py_raise(py, "ZeroDivisionError", "integer division by zero");
   const Builder *b = session_of(py)->builder;
+  tl_check_narrow(b, op, args);
   if (b && b->wide && type == DT_I32 && (op == E_ADD || op == E_SUB || op == E_MUL))
     return without_overflow(cx, op, args[0], args[1]);
   return ex_binary(cx, op, args[0], args[1]);

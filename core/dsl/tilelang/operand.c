@@ -105,7 +105,7 @@ Expr *tl_expr(Py *py, Value value) {
 Expr *tl_convert(Py *py, Value value, DType type) {
   if (py_is_number(value) && (value.kind == PY_FLOAT || dtype_is_float(type)))
     return ex_float(py_context(py), type, py_to_float(py, value));
-  return ex_cast(py_context(py), type, tl_expr(py, value));
+  return tl_widened(py, tl_expr(py, value), type);
 }
 
 Expr *tl_index(Py *py, Value value) {

@@ -263,6 +263,11 @@ Value tl_unary_hook(Py *py, AstOp op, Value self);
 Value tl_binary_hook(Py *py, AstOp op, Value left, Value right);
 Value tl_builtin_hook(Py *py, const char *name, Values args);
 
+// ---- narrow.c ----
+
+void tl_check_narrow(const Builder *b, ExprOp op, Expr *const operands[2]); // `b` may be NULL
+Expr *tl_widened(Py *py, Expr *e, DType type); // any conversion that the source asks for
+
 // ---- control.c, loops.c, names.c, scheduler.c ----
 
 extern const PyTracer tl_tracer;
