@@ -234,6 +234,14 @@ describe("functions", () => {
   );
 });
 
+describe("atomics", () => {
+  refuses(
+    "own = T.alloc_local((8,), T.int32)\nT.fill(own, 1)\nT.atomic_add(out, own)",
+    "unsupported",
+    /each thread has its own `own`/,
+  );
+});
+
 describe("an accumulator with no first value", () => {
   const warnings = (first: string, update: string) => {
     const source = kernel(`sums = T.alloc_fragment((8,), T.int32)\n${first}\n${update}\nT.copy(sums, out)`);

@@ -165,6 +165,16 @@ describe("names", () => {
     out[0] = n`,
     [2],
   );
+  gives(
+    "a vector's lanes wrap once they turn out negative",
+    "out[T.Ramp(0, 1, 4)] = x[T.Ramp(x[6] - 1, 1, 4)]",
+    [-1, 4, 3, -7],
+  );
+  gives(
+    "an atomic on a tile happens once, even from a local array",
+    "own = T.alloc_local((1,), T.int32)\nown[0] = x[4]\nT.atomic_add(out[0:1], own)\nT.atomic_add(out[1], own)\nT.atomic_add(out[2], own[0])",
+    [5, 5, 160],
+  );
   gives("negative indices wrap", "out[0] = x[-1]\nout[-7] = x[-8]\nT.copy(x[-2:], out[2:-4])", [4, 3, -1, 4]);
 });
 

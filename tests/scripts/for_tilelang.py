@@ -201,8 +201,9 @@ def jit(function: Any = None, out_idx: Any = None, **_: Any) -> Any:
 
 def prim_func(function: Any) -> SimpleNamespace:
     frame = sys._getframe(1)
-    name = function.__name__ if frame.f_code.co_name == "<module>" else frame.f_code.co_name
-    return SimpleNamespace(file=frame.f_code.co_filename, request=by_arguments(frame, name, {}))
+    return SimpleNamespace(
+        file=frame.f_code.co_filename, request=by_arguments(frame, full_name(function), {})
+    )
 
 
 def compile_function(func: SimpleNamespace, out_idx: Any = None, **_: Any) -> Kernel:

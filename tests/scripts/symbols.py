@@ -1,5 +1,6 @@
 """Values for a script to pass around in place of TileLang's, which can be spelt as Python for tilec."""
 
+import inspect
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -88,7 +89,13 @@ class Package(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        return Symbol(f"{'T' if self.__name__ == 'tilelang.language' else self.__name__}.{name}")
+        prefix = "T" if self.__name__ == "tilelang.language" else self.__name__
+        return self.__dict__.setdefault(name, Symbol(f"{prefix}.{name}"))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Importing `tilelang.jit.adapter` must not replace the function `tilelang.jit`."""
+        if not (isinstance(value, Package) and inspect.isfunction(self.__dict__.get(name))):
+            super().__setattr__(name, value)
 
 
 class Importer:

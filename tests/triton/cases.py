@@ -284,6 +284,12 @@ reshaped("cumsum in reverse", "tl.cumsum(v, 1, reverse=True)", TILE[:, ::-1].cum
 reshaped("cumprod", "tl.cumprod(v, 0)", TILE.cumprod(0))
 reshaped("histogram", "tl.histogram(tl.ravel(v & 3), 4)", np.bincount(TILE.ravel() & 3))
 mapped("cumsum of bools widens", "tl.cumsum(v == v)", i32(EIGHT + 1), SIGNED)
+mapped(
+    "cumsum of bfloat16 rounds once",
+    "tl.cumsum(v.to(tl.bfloat16)).to(tl.int32)",
+    i32([256, 256, 258, 260, 260, 260, 262, 264]),
+    i32([256] + [1] * 7),
+)
 mapped("sums of int8 widen", "tl.sum(v) + i * 0", i32([800] * 8), i8([100] * 8))
 mapped("softmax", "tl.softmax(v)", np.exp(REAL) / np.exp(REAL).sum(), REAL, tolerance=1e-6)
 case(

@@ -53,12 +53,28 @@ static Expr *apply(Builder *b, Update update, Place element, Expr *value, bool o
   return tl_result(b, stmt, "old", buffer->type);
 }
 
+// A block does an atomic on a tile once, though each of its threads has a local array. NULL for other tiles.
+static Expr *own_operand(Builder *b, Value value) {
+  Place from = tl_place(b->py, value, "the value");
+  if (from.tensor->buffer->scope != SCOPE_LOCAL || b->frame->in_parallel || b->launch.kernel == NULL ||
+      b->launch.kernel->threads == 1)
+    return NULL;
+  if (tl_long_extents(b->cx, from).count)
+    REFUSE(b->py, "unsupported", "loop over its elements to add each thread's, or use a fragment",
+           "an atomic on a tile is done once for the block, but each thread has its own `%s`",
+           from.tensor->buffer->name);
+  return tl_load(b, tl_element_at(b->cx, from, (Exprs){0}));
+}
+
 static void apply_to_tile(Builder *b, Update update, Place to, Value value) {
   Context *cx = b->cx;
   Frame *outside = b->frame;
-  if (tl_is_scalar(value)) {
-    Expr *scalar = tl_let(b, "operand", tl_convert(b->py, value, to.tensor->type));
+  Expr *scalar = tl_is_scalar(value) ? tl_convert(b->py, value, to.tensor->type) : own_operand(b, value);
+  if (scalar) {
+    scalar = tl_let(b, "operand", scalar);
     to = tl_wrapped(b, to);
+    while (to.extent.count < to.index.count)
+      PUSH(cx, to.extent, ex_index(cx, 1));
     Exprs at = tl_open_sweep(b, update.span, tl_long_extents(cx, to), false);
     apply(b, update, tl_element_at(cx, to, at), scalar, false);
   } else {

@@ -190,6 +190,17 @@ int tl_add_lanes(Py *py, Exprs *shape, Value *dtype) {
   return lanes;
 }
 
+// Unlike a scalar index, a lane counts from the end whenever it turns out negative.
+static Value from_either_end(Py *py, Value lane, const Tensor *tensor, int axis) {
+  Context *cx = py_context(py);
+  Expr *index = tl_index(py, lane);
+  if (axis >= tensor->shape.count || index->lo >= 0)
+    return lane;
+  Expr *is_negative = ex_lt(cx, index, ex_int(cx, index->type, 0));
+  Expr *wrapped = ex_add(cx, index, tensor->shape.items[axis]);
+  return tl_value(py, ex_select(cx, is_negative, wrapped, ex_cast(cx, wrapped->type, index)));
+}
+
 Value tl_get_lanes(Py *py, Value tensor, Value index) {
   Context *cx = py_context(py);
   const Tensor *whole = py_data(tensor, &tl_tensor_type);
@@ -205,7 +216,7 @@ Value tl_get_lanes(Py *py, Value tensor, Value index) {
     Values at = {0};
     for (int axis = 0; axis < items.count - (last != NULL); axis++)
       PUSH(cx, at, items.items[axis]);
-    PUSH(cx, at, last ? last->items[lane] : py_int(lane));
+    PUSH(cx, at, last ? from_either_end(py, last->items[lane], whole, at.count) : py_int(lane));
     PUSH(cx, elements,
          py_getitem(py, py_native(py, &tl_tensor_type, scalars), py_tuple(py, at.items, at.count)));
     if (!tl_operand(LAST(elements)))

@@ -107,10 +107,15 @@ static Value bitwise(Py *py, PyCall *call) {
   return reduce_with(py, call->def->tag, call->arg[0], call->arg[1], tr_flag(py, call->arg[2]));
 }
 
+// Narrow floats are rounded once, as in a sum, and not at each step.
 static Value running(Py *py, PyCall *call) {
   Value input = summable(py, call->arg[0], call->arg[3]);
+  DType type = tr_tensor(py, input)->type.element;
+  input = tr_value(py, tr_convert(py, input, dtype_is_float(type) ? dtype_accumulator(type) : type));
   bool reverse = tr_flag(py, call->arg[2]);
-  return fold(py, (Fold){TT_SCAN, input, call->arg[1], combiner_of(py, call->def->tag), .reverse = reverse});
+  Value result =
+      fold(py, (Fold){TT_SCAN, input, call->arg[1], combiner_of(py, call->def->tag), .reverse = reverse});
+  return tr_value(py, tr_convert(py, result, type));
 }
 
 // ---- Extremes ----
