@@ -175,6 +175,11 @@ describe("names", () => {
     "own = T.alloc_local((1,), T.int32)\nown[0] = x[4]\nT.atomic_add(out[0:1], own)\nT.atomic_add(out[1], own)\nT.atomic_add(out[2], own[0])",
     [5, 5, 160],
   );
+  gives(
+    "a tile of one element takes the start of a run-time slice",
+    "one = T.alloc_fragment((1,), T.int32)\nT.copy(x[1 : x[0]], one)\nT.copy(one, out[0:1])",
+    [-7],
+  );
   gives("negative indices wrap", "out[0] = x[-1]\nout[-7] = x[-8]\nT.copy(x[-2:], out[2:-4])", [4, 3, -1, 4]);
 });
 

@@ -75,6 +75,14 @@ static int level_of(Place place) {
   return scope_of(place) == SCOPE_LOCAL ? SCOPE_FRAGMENT : (int)scope_of(place);
 }
 
+// Only the extents that the kernel works out: a constant one is the author's word.
+static Exprs cut_to_one(Context *cx, Exprs extents) {
+  Exprs cut = {0};
+  for (int axis = 0; axis < extents.count; axis++)
+    PUSH(cx, cut, expr_is_const(extents.items[axis]) ? extents.items[axis] : ex_index(cx, 1));
+  return cut;
+}
+
 // As in TileLang, the side nearer the threads sets the extents. Unlike there, nothing is written past a
 // slice.
 Pairing tl_pair(Builder *b, const char *name, Place to, Place from) {
@@ -83,6 +91,8 @@ Pairing tl_pair(Builder *b, const char *name, Place to, Place from) {
   from = from.extent.count ? from : box_at(b, name, from, to);
   to = tl_wrapped(b, to);
   from = tl_wrapped(b, from);
+  if (level_of(to) > level_of(from) && !tl_long_extents(cx, to).count)
+    from.extent = cut_to_one(cx, from.extent);
   if (tl_long_extents(cx, to).count != tl_long_extents(cx, from).count)
     fail_mismatch(b, name, to, from);
   Pairing pairing = {to, from, {0}};

@@ -80,6 +80,24 @@ static Code print_fp8(Printer *p, Expr *e) {
                 .binds = BINDS_ATOM};
 }
 
+static const char NON_NEGATIVE[] =
+    "// max(x, 0). For sm_90, ptxas 13.0 gets `max(min(x, 64), 0) == 64` the wrong way round.\n"
+    "__host__ __device__ __forceinline__ int non_negative(int x) { return x & ~(x >> 31); }";
+
+// The minimum may be behind a name, where its range gives it away: a bound above, and none below.
+static Code print_extreme(Printer *p, Expr *e) {
+  for (int side = 0; side < 2 && e->op == E_MAX && e->type == DT_I32; side++) {
+    Expr *other = e->args[!side];
+    if (expr_is_int(e->args[side], 0) &&
+        (other->op == E_MIN || (other->op == E_VAR && other->hi < -other->lo / 2))) {
+      require(p, &p->helpers, NON_NEGATIVE);
+      return (Code){.text = format(p->cx, "non_negative(%s)", print_operand(p, other, BINDS_CONDITIONAL)),
+                    .binds = BINDS_ATOM};
+    }
+  }
+  return print_call(p, expr_op_name(e->op), e);
+}
+
 static Code cuda_expr(Printer *p, Expr *e) {
   if ((e->op == E_CONST || e->op == E_CAST) &&
       (is_cuda_fp8(e->type) || (e->count && is_cuda_fp8(e->args[0]->type))))
@@ -96,7 +114,7 @@ static Code cuda_expr(Printer *p, Expr *e) {
   if (e->op == E_POPCOUNT || e->op == E_CLZ)
     return print_bit_count(p, e);
   if ((e->op == E_MIN || e->op == E_MAX) && (e->type == DT_I32 || e->type == DT_U32))
-    return print_call(p, expr_op_name(e->op), e);
+    return print_extreme(p, e);
   return e->type == DT_F32 && p->kernel->fast_math ? print_fast_maths(p, e) : (Code){0};
 }
 

@@ -231,3 +231,29 @@ def loaded_condition(X, Flag, stages):
 def _(t):
     x, flag = t.whole("X", (7, 256)), t.given("Flag", [0, 1, 1, 0, 0, 1, 0], "int32")
     t.exact("Out", (flag @ x)[::-1])
+
+
+@tilelang.jit
+def clamped_count(Left):
+    """On a GPU, this is what ptxas miscompiles when it is given `max` and `min`."""
+    Left: T.Tensor((8,), T.int32)
+    Out = T.empty((2, 8), T.int32)
+    with T.Kernel(8, threads=32) as bx:
+        rows = T.max(0, T.min(64, Left[bx]))
+        capped = T.min(32, Left[7 - bx])
+        columns = T.max(capped, 0)
+        if rows == 64:
+            Out[0, bx] = 1000
+        else:
+            Out[0, bx] = rows
+        if columns == 32:
+            Out[1, bx] = 1000
+        else:
+            Out[1, bx] = columns
+    return Out
+
+
+@case("clamped_count")
+def _(t):
+    t.given("Left", [-70, -1, 0, 1, 57, 64, 65, 900], "int32")
+    t.exact("Out", [[0, 0, 0, 1, 57, 1000, 1000, 1000], [1000, 1000, 1000, 1000, 1, 0, 0, 0]], "int32")
