@@ -84,12 +84,16 @@ static const char NON_NEGATIVE[] =
     "// max(x, 0). For sm_90, ptxas 13.0 gets `max(min(x, 64), 0) == 64` the wrong way round.\n"
     "__host__ __device__ __forceinline__ int non_negative(int x) { return x & ~(x >> 31); }";
 
-// The minimum may be behind a name, where its range gives it away: a bound above, and none below.
+// Behind a name, a minimum's range gives it away: a bound above, and none below.
+static bool may_be_minimum(const Expr *e) {
+  return e->op == E_MIN || e->op == E_SELECT || (e->op == E_LOAD && !buffer_is_memory(e->buffer)) ||
+         (e->op == E_VAR && e->hi < -e->lo / 2);
+}
+
 static Code print_extreme(Printer *p, Expr *e) {
   for (int side = 0; side < 2 && e->op == E_MAX && e->type == DT_I32; side++) {
     Expr *other = e->args[!side];
-    if (expr_is_int(e->args[side], 0) &&
-        (other->op == E_MIN || (other->op == E_VAR && other->hi < -other->lo / 2))) {
+    if (expr_is_int(e->args[side], 0) && may_be_minimum(other)) {
       require(p, &p->helpers, NON_NEGATIVE);
       return (Code){.text = format(p->cx, "non_negative(%s)", print_operand(p, other, BINDS_CONDITIONAL)),
                     .binds = BINDS_ATOM};
