@@ -33,7 +33,7 @@ static const char *const RESERVED[] = {
     " CUtensorMap begin_products commit_products commit_stores fence_proxy lower_registers make_tensor_map"
     " pin_registers raise_registers stmatrix_x4 sync_at sync_consumers tile_at tile_now arrive_at tma_load "
     "tma_store wait_for_products"
-    " wait_for_stores ",
+    " wait_for_stores non_negative ",
 
     " BIG_ENDIAN BUFSIZ BYTE_ORDER CHAR_BIT CLOCKS_PER_SEC EOF INFINITY LITTLE_ENDIAN LONG_BIT L_ctermid"
     " L_cuserid L_tmpnam MATH_ERREXCEPT MATH_ERRNO MAXFLOAT MAX_CANON MAX_INPUT M_E M_El NAN NFDBITS NULL"

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { cjson } from "../../js/scripts/tools.ts";
 import { root } from "../support/index.ts";
 import { wrongCall } from "../support/script.ts";
 import { SEEDS } from "./seeds.ts";
@@ -21,14 +22,7 @@ if (!Object.hasOwn(SEEDS, name))
   wrongCall(`usage: tsx tests/fuzz/run.ts ${Object.keys(SEEDS).join("|")} [LIBFUZZER_OPTION]...`);
 
 const build = join(root, "build/fuzz");
-run(
-  "cmake",
-  "-S",
-  import.meta.dirname,
-  "-B",
-  build,
-  `-DCJSON_SOURCE_DIR=${process.env.CJSON_SOURCE_DIR ?? ""}`,
-);
+run("cmake", "-S", import.meta.dirname, "-B", build, `-DCJSON_SOURCE_DIR=${await cjson()}`);
 run("cmake", "--build", build, "--target", `fuzz-${name}`);
 
 const corpus = join(build, `corpus-${name}`);

@@ -53,7 +53,7 @@ function kernelsOver(groups: string[][]): string {
 def group${k}(OUT_: T.Tensor((${names.length + 256},), T.int32), ${names.map((name) => `${name}: T.int32`).join(", ")}):
     with T.Kernel(1, threads=32):
         S_, F_, M_ = T.alloc_shared((16, 16), T.float16), T.alloc_fragment((16, 16), T.float32), T.alloc_fragment(16, T.float32)
-        T.fill(S_, T.bfloat16(T.min(OUT_[0] // 3, T.clz(OUT_[1]))))
+        T.fill(S_, T.bfloat16(T.min(OUT_[0] // 3, T.clz(T.max(T.min(OUT_[1], 9), 0)))))
         T.gemm(S_, S_, F_, clear_accum=True)
         T.reduce_max(F_, M_)
         for I_ in T.Parallel(16):
