@@ -17,13 +17,13 @@ static bool cancel(void *user, double fraction) {
   return false;
 }
 
-// Invalid IR is the compiler's own fault when it comes from Python.
+// Invalid IR is the compiler's own fault when it comes from Python, unless the text was taken for TTIR.
 static void check_answer(TilecMessage message, bool is_python) {
   TilecMessage *answer = tilec_answer(&message, &(TilecHost){.read_file = read_no_file, .progress = cancel});
   if (!answer)
     abort();
   const char *bug = strstr(answer->json, "\"code\":\"internal-error\"");
-  if (!bug && is_python)
+  if (!bug && is_python && !strstr(answer->json, "\"file\":\"kernel.mlir\""))
     bug = strstr(answer->json, "\"code\":\"invalid-ir\"");
   if (bug) {
     fprintf(stderr, "tilec: %.600s\n", bug);
