@@ -68,6 +68,23 @@ const LIMITS: Record<string, Limit> = {
     allowed: 100,
     refused: [1e9],
   },
+  "a kernel that calls itself": {
+    code: "limit-steps",
+    source: (n) =>
+      file(`
+        import torch
+        @tilelang.jit
+        def again(X):
+            size = T.const("size")
+            X: T.Tensor((size,), T.float16)
+            for length in [1] * ${n}:
+                again(torch.empty(length + 1, dtype=torch.float16))
+            with T.Kernel(1):
+                X[0] = 1
+        again(torch.empty(8, dtype=torch.float16))`),
+    allowed: 0,
+    refused: [2],
+  },
   "T.unroll": {
     code: "limit-unroll",
     source: inKernel((n) => nest(1, () => `for i in T.unroll(${n}):`)),

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TRACE_LIMIT = 16 };
+enum { TRACE_LIMIT = 16, NESTED_TRACE_STEPS = 2000 };
 
 typedef struct {
   Builder b;
@@ -114,6 +114,8 @@ static Diagnostic *trace_once(Tracing *t, Build *build, PyKeywords recorded) {
   t->b.name = t->function->name;
   t->b.recorded = recorded;
   void *outer = session->builder;
+  if (outer) // a kernel that calls itself would take a long time over few steps
+    py_charge(session->py, NESTED_TRACE_STEPS);
   int reported = session->cx->diagnostics.count;
   session->builder = &t->b;
   Diagnostic *error = py_attempt(session->py, run_function, t);
