@@ -75,10 +75,9 @@ const LIMITS: Record<string, Limit> = {
         import torch
         @tilelang.jit
         def again(X):
-            size = T.const("size")
-            X: T.Tensor((size,), T.float16)
-            for length in [1] * ${n}:
-                again(torch.empty(length + 1, dtype=torch.float16))
+            X: T.Tensor((8,), T.float16)
+            for length in [8] * ${n}:
+                again(torch.empty(length, dtype=torch.float16))
             with T.Kernel(1):
                 X[0] = 1
         again(torch.empty(8, dtype=torch.float16))`),
