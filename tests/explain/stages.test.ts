@@ -93,7 +93,7 @@ test("the stages are those of the trace, each with a summary and with its lines 
 
 test("a remark belongs to the pass that gave it", () => {
   const body =
-    "a = T.alloc_shared((5, 5), T.float16)\nc = T.alloc_fragment((5, 5), T.float32)\nT.gemm(a, a, c)";
+    "a = T.alloc_shared((5, 5), T.float16)\nc = T.alloc_fragment((5, 5), T.float32)\nT.gemm(a, a, c, clear_accum=True)";
   const { stages = [] } = explained(kernel([], body), { target: "cuda", sections: ["passes"] });
   const remarks = stages.flatMap(({ name, remarks }) => remarks.map(({ code }) => `${name}: ${code}`));
   assert.deepEqual(remarks, ["plan-mma: no-tensor-cores"]);
